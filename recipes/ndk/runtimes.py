@@ -12,7 +12,8 @@ _BUILTINS = """
     mul[sd]c3.c div[sd]c3.c powi[sd]f2.c extendhfsf2.c trunc[sd]f[hb]f2.c mulo?i4.c popcount?i2.c
 """
 _BUILTINS_64 = """
-    *ti3.c *modti4.c fix*[sdt]fti.c float*ti[sdt]f.c *tf[23].c *tc3.c fix*tf[sd]i.c float*[sd]itf.c trunctf[hsd]f2.c
+    *ti3.c *modti4.c c[lt]zti2.c fix*[sdt]fti.c float*ti[sdt]f.c *tf[23].c *tc3.c fix*tf[sd]i.c float*[sd]itf.c
+    trunctf[hsd]f2.c
 """
 _BUILTINS_OF = {
     "aarch64": f"{_BUILTINS_64} aarch64/fp_mode.c",

@@ -29,6 +29,7 @@ UNTESTABLE = {"RTLD_NEXT"}
 OPAQUE_TYPES = {"DIR", "FILE", "va_list", "__isoc_va_list", "uint16_t", "uint32_t", "_Unwind_Ptr"}
 # The crate's fields that C code does not name: private ones, Rust's names for unions, and statx's newest.
 RUST_ONLY_FIELDS = [
+    "* prop_info*",
     "* pthread_attr_t.*",
     "* epoll_event.u64",
     "* ucontext_t.uc_sigmask[_6]*",

@@ -42,7 +42,7 @@ def test_a_failure_fails_the_step_and_shows_the_output(checks, name, cause):
 
 
 @pytest.mark.parametrize("target", LINKABLE)
-def test_all_of_the_cxx_runtime_links(checks, target):
+def test_all_of_the_runtime_links(checks, target):
     assert (
         b"recursive_directory_iterator" in checks.build("whole_runtime", "--target", target).path.read_bytes()
     )

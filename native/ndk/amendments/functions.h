@@ -41,6 +41,8 @@ unsigned arc4random_uniform(unsigned);
 void arc4random_buf(void *, size_t);
 
 #pragma amend malloc.h
+#pragma drop malloc_usable_size
+size_t malloc_usable_size(const void *);
 struct mallinfo mallinfo(void);
 
 // The compiler's own tests need no function whose result is numbered by libc.

@@ -2,6 +2,7 @@ import json
 
 from collection.emulator import android_libraries, call_function, call_static, run_program
 from collection.ndk.headers import ndk_libc_headers
+from collection.ndk.layout import MOUNT, PREBUILT
 from collection.ndk.reference import rust_libc
 from collection.ndk.stubs import LIBRARIES, exports
 from collection.ndk.toolchain import ndk_toolchain
@@ -63,6 +64,8 @@ def crashing(ctx):
 @recipe
 def whole_runtime(ctx):
     archives = ["-lc++_static", "-lc++abi", "-l:libunwind.a"]
+    cpu = {"arm64": "aarch64"}.get(ctx.target.cpu, ctx.target.cpu)
+    archives.append(f"/{MOUNT}/{PREBUILT}/lib/clang/19/lib/linux/libclang_rt.builtins-{cpu}-android.a")
     everything = ["-Wl,--no-gc-sections,--whole-archive", *archives, "-Wl,--no-whole-archive"]
     return cc.shared_library(srcs=[text("", "empty.c")], linkopts=everything)
 
