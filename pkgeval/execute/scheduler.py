@@ -6,11 +6,10 @@ made or dropped. Everything but fetching, asking and running happens on the call
 """
 
 import heapq
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from queue import Empty
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 
 _FETCHES = 4
 _FLUSH_SECONDS = 1.0  # the most finished work that a crash can lose
-_MEMORY_SHARE = 0.8
 
 
 class Limits(NamedTuple):
@@ -49,12 +47,12 @@ class _Queued(NamedTuple):
 class _Place:
     """Where steps run: on this machine, or on a cluster. `run` is given a step and its label."""
 
-    def __init__(
-        self, run: Callable[[Step, str], Outcome], slots: int, memory: float, reports: Reports
-    ) -> None:
-        self.run, self.slots, self.free_memory = run, slots, memory
+    def __init__(self, run: Callable[[Step, str], Outcome], slots: int, reports: Reports) -> None:
+        self.run, self.slots = run, slots
         self.jobs = Pool(slots, reports)
         self.queued: list[_Queued] = []
+        self.memory = 0
+        """What the running steps have declared."""
 
 
 class Scheduler:
@@ -74,11 +72,9 @@ class Scheduler:
         self.errors: list[Error] = []
         self.again = False
         self._reports = Reports()
-        memory = _MEMORY_SHARE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**20
-        self._places = [_Place(lambda step, _: runner.run(step), limits.jobs, memory, self._reports)]
+        self._places = [_Place(lambda step, _: runner.run(step), limits.jobs, self._reports)]
         if placement:
-            cluster = placement.cluster
-            self._places.append(_Place(cluster.run, cluster.slots, float("inf"), self._reports))
+            self._places.append(_Place(placement.cluster.run, placement.cluster.slots, self._reports))
         self._errands = Pool(_FETCHES, self._reports)
         self._lookups = Pool(REQUESTS, self._reports)
         self._flusher = Pool(1, self._reports)
@@ -199,7 +195,7 @@ class Scheduler:
 
     def _dispatch(self, place: _Place) -> None:
         while place.queued and place.jobs.busy < place.slots:
-            if place.jobs.busy and self._graph.memory(place.queued[0].node) > place.free_memory:
+            if not self._fits(place, place.queued[0].node):
                 return
             queued = heapq.heappop(place.queued)
             if not self._store.claims.take(queued.base):
@@ -211,18 +207,29 @@ class Scheduler:
                 # Whoever held the claim before may have run it.
                 started = not self._finish_from_store(node, step, queued.base)
             if started:
-                place.free_memory -= self._graph.memory(node)
+                place.memory += self._graph.memory(node)
                 self._emit(StepStarted(node, label := self._graph.label(node)))
                 then = partial(self._ran, place, queued, step, time.monotonic())
                 place.jobs.submit(partial(place.run, step, label), then)
             else:
                 self._store.claims.finish(queued.base)
 
+    def _fits(self, place: _Place, node: int) -> bool:
+        """A step that is too large for this machine runs alone. A cluster minds its own memory."""
+        wanted = place.memory + self._graph.memory(node)
+        return not wanted or not place.jobs.busy or place is not self._places[0] or wanted <= self._budget
+
+    @cached_property
+    def _budget(self) -> float:
+        from pkgeval.execute.memory import budget
+
+        return budget()
+
     def _ran(
         self, place: _Place, queued: _Queued, step: Step, began: float, outcome: Callable[[], Outcome]
     ) -> None:
         node = queued.node
-        place.free_memory += self._graph.memory(node)
+        place.memory -= self._graph.memory(node)
         with self._attempting(node):
             try:
                 result = self._nodes.record(node, step, queued.base, done := outcome())

@@ -13,6 +13,7 @@ import pytest
         ('deps=[":zlib"]', ["deps takes", "':zlib'"]),
         ('deps=[file("main.c")]', ["deps takes", "prebuilt libraries go in srcs"]),
         ('defines={"A": 1}', ["defines must be a list, not dict"]),
+        ("memory=2000", ["memory must map file names to MB"]),
         ('srcs=[file("src")]', ["'src'", "glob()"]),
     ],
 )

@@ -252,13 +252,24 @@ def test_steps_run_side_by_side_unless_they_would_not_fit_in_memory(project):
             return sh('cat $parts > "$out"', parts=parts)
         @recipe
         def light(ctx):
-            return steps(1)
+            return steps(400)
         @recipe
         def heavy(ctx):
+            return steps(600)
+        @recipe
+        def huge(ctx):
             return steps(10**9)
     """)
-    for name, overlaps in (("light", True), ("heavy", False)):
-        a_start, a_end, b_start, b_end = map(float, project.build(name, "-j", "2").text.split())
+    (limit := project.root / "memory.max").write_text(f"{1000 << 20}\n")
+    in_group = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/sys/fs/cgroup"]
+    in_group += ["--ro-bind", limit, "/sys/fs/cgroup/memory.max"]
+    for name, prefix, overlaps in (
+        ("light", in_group, True),
+        ("heavy", in_group, False),
+        ("huge", [], False),
+    ):
+        times = project.build(name, "-j", "2", prefix=prefix).text.split()
+        a_start, a_end, b_start, b_end = map(float, times)
         assert (max(a_start, b_start) < min(a_end, b_end)) == overlaps
 
 

@@ -39,6 +39,7 @@ class Attributes(TypedDict, total=False):
     alwayslink: bool
     pch: Files
     costs: Mapping[str, float]
+    memory: Mapping[str, int]
     toolchain: Recipe[Toolchain] | Toolchain
 
 
@@ -58,6 +59,7 @@ class Unit:
     alwayslink: bool
     pch: list[Artifact]
     costs: Mapping[str, float]
+    memory: Mapping[str, int]
     toolchain: Toolchain
 
 
@@ -95,7 +97,8 @@ def read_unit(
         linkopts=strings("linkopts"),
         alwayslink=bool(given.get("alwayslink")),
         pch=pch,
-        costs=_costs(given.get("costs", {})),
+        costs=_by_file("costs", given.get("costs", {}), "seconds", 20),
+        memory=_by_file("memory", given.get("memory", {}), "MB", 2000),
         toolchain=resolve(given.get("toolchain") or lookup("cc_toolchain"), Toolchain),
     )
 
@@ -106,10 +109,12 @@ def _name(name: object) -> str:
     return name
 
 
-def _costs(costs: object) -> Mapping[str, float]:
-    if not isinstance(costs, Mapping) or not all(isinstance(each, int | float) for each in costs.values()):
-        raise RecipeError("costs must map file names to seconds", hint='write costs={"slow.cc": 20}')
-    return costs
+def _by_file(keyword: str, given: object, unit: str, example: int) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping) or not all(isinstance(each, int | float) for each in given.values()):
+        raise RecipeError(
+            f"{keyword} must map file names to {unit}", hint=f'write {keyword}={{"slow.cc": {example}}}'
+        )
+    return given
 
 
 def _include(item: Any) -> str:

@@ -13,7 +13,8 @@ from pkgeval.rules.roots import roots_of, short_path
 _DEFAULTS = ("-O2", "-fPIC", "-ffunction-sections", "-fdata-sections")
 _ENVIRONMENT = {"SOURCE_DATE_EPOCH": "315532800"}  # __DATE__ is 1 January 1980
 _SECONDS: dict[Language, float] = {"c++": 2.0, "c": 0.5, "assembly": 0.1}
-_PCH_SECONDS = 5.0
+_MEGABYTES: dict[Language, int] = {"c++": 300, "c": 100, "assembly": 50}
+_PCH_SECONDS, _PCH_MEGABYTES = 5.0, 700
 
 _DEPFILE = f"{OUT}.d"
 _PCH_SOURCE = "/pch/precompiled.h"
@@ -50,6 +51,7 @@ class Compiler:
             name=posixpath.splitext(source.name)[0] + ".o",
             label=f"compile {short_path(source)}",
             cost=self._unit.costs.get(source.name, _SECONDS[language]),
+            memory=self._unit.memory.get(source.name, _MEGABYTES[language]),
         )
 
     @cached_property
@@ -63,6 +65,7 @@ class Compiler:
             name="precompiled.pch",
             label=f"precompile {short_path(headers[-1] if headers else source)}",
             cost=_PCH_SECONDS,
+            memory=_PCH_MEGABYTES,
         )
         return [(_PCH_SOURCE, source), (_PCH, precompiled)]
 
@@ -81,7 +84,15 @@ class Compiler:
         return [*argv, *unit.copts, *own[language]]
 
     def _step(
-        self, language: Language, argv: list[str], inputs: Inputs, *, name: str, label: str, cost: float
+        self,
+        language: Language,
+        argv: list[str],
+        inputs: Inputs,
+        *,
+        name: str,
+        label: str,
+        cost: float,
+        memory: int,
     ) -> Artifact:
         inputs = [("/", self._unit.toolchain.root), *inputs]
         if language == "assembly":  # it may .include any file, so every declared header counts
@@ -98,4 +109,5 @@ class Compiler:
             label=label,
             depfile=depfile,
             cost=cost,
+            memory=memory,
         )
