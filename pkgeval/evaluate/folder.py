@@ -45,13 +45,14 @@ class Folder(Origin):
     def exists(self, path: str) -> bool:
         return self._stat(path) is not None
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, start: int = 0, count: int | None = None) -> bytes:
         if not (signature := self._stat(path)):
             raise self.absent(path)
         self._require_file(path, signature)
-        self.check_size(path, signature[1])
+        wanted = self.part(path, signature[1], start, count)
         with open(self._full(path), "rb") as stream:
-            data = stream.read()
+            stream.seek(wanted.start)
+            data = stream.read(-1 if count is None else len(wanted))
         self._seen.confirm(self._full(path))
         return data
 

@@ -81,7 +81,7 @@ class _Package:
 
     def _execute(self, module: ModuleType, path: str, package: str) -> None:
         name = f"<{self._project}>:{path}"
-        code = world.ask("read", self._project, path).encode("latin-1")
+        code = world.ask("read", self._project, path, 0, None).encode("latin-1")
         try:
             text = decode_source(code)
             if "\0" in text:

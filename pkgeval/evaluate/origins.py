@@ -33,7 +33,8 @@ class Origin(ABC):
     def exists(self, path: str) -> bool: ...
 
     @abstractmethod
-    def read(self, path: str) -> bytes: ...
+    def read(self, path: str, start: int = 0, count: int | None = None) -> bytes:
+        """A file's content, or at most `count` bytes of it."""
 
     @abstractmethod
     def restore(self, entry: Entry) -> bool:
@@ -50,12 +51,15 @@ class Origin(ABC):
             f"{self.title} has no file '{path}'", hint=did_you_mean(name, self.listing(folder))
         )
 
-    def check_size(self, path: str, size: int) -> None:
-        if size > MAX_READ:
+    def part(self, path: str, size: int, start: int, count: int | None) -> range:
+        """Which of a file's bytes a `read` gives."""
+        wanted = range(size)[start:][:count]
+        if len(wanted) > MAX_READ:
             raise RecipeError(
                 f"'{path}' in {self.title} is larger than {MAX_READ >> 20} MiB, and can't be read",
-                hint="only a step can take a file of that size",
+                hint="only a step can take a file of that size; read_bytes(start, count) reads a part",
             )
+        return wanted
 
     def glob(self, base: str, include: Sequence[str], exclude: Sequence[str]) -> list[str]:
         # Each search starts at its pattern's fixed part, so the answer depends on no listing above that.
@@ -187,12 +191,12 @@ class Pinned(Origin):
             self._listings[path] = names
         return self._listings[path]
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, start: int = 0, count: int | None = None) -> bytes:
         if not (entry := self.entry(path)).is_file:
             raise RecipeError(f"'{path}' of {self.title} is a directory, and can't be read")
-        self.check_size(path, entry.size)
+        wanted = self.part(path, entry.size, start, count)
         try:
-            return self.store.blobs.read(entry)
+            return self.store.blobs.read(entry, wanted)
         except Missing:
             self.restore(entry)
-            return self.store.blobs.read(entry)
+            return self.store.blobs.read(entry, wanted)

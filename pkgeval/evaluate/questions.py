@@ -49,8 +49,8 @@ class Answers:
         match question:
             case ["glob", origin, base, include, exclude]:
                 return workspace.origin(origin).glob(_inside(base), [_inside(p) for p in include], exclude)
-            case ["read", origin, path]:
-                return workspace.origin(origin).read(_inside(path)).decode("latin-1")
+            case ["read", origin, path, int(start), int() | None as count] if min(start, count or 0) >= 0:
+                return workspace.origin(origin).read(_inside(path), start, count).decode("latin-1")
             case ["exists", origin, path]:
                 return workspace.origin(origin).exists(_inside(path))
             case ["name", project]:

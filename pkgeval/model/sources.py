@@ -43,9 +43,9 @@ class Source(Artifact):
     def exists(self, path: str = "") -> bool:
         return bool(world.ask("exists", self.origin, (self / path).relative))
 
-    def read_bytes(self) -> bytes:
-        """The content, now. A recipe that reads a file is evaluated again when the file changes."""
-        return str(world.ask("read", self.origin, self.relative)).encode("latin-1")
+    def read_bytes(self, start: int = 0, count: int | None = None) -> bytes:
+        """The content, now, or at most `count` bytes of it. When those change, the recipe is evaluated again."""
+        return str(world.ask("read", self.origin, self.relative, start, count)).encode("latin-1")
 
     def read_text(self) -> str:
         return self.read_bytes().decode("utf-8-sig").replace("\r\n", "\n")

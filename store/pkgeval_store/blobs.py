@@ -97,8 +97,15 @@ class Blobs:
             self.drop(entry.hash)
             raise Missing(entry.hash)
 
-    def read(self, entry: Entry) -> bytes:
-        return b"".join(self.chunks(entry))
+    def read(self, entry: Entry, part: range | None = None) -> bytes:
+        """All of it is checked, even where only a part is wanted."""
+        if part is None:
+            return b"".join(self.chunks(entry))
+        pieces, at = [], 0
+        for chunk in self.chunks(entry):
+            pieces.append(chunk[max(part.start - at, 0) : max(part.stop - at, 0)])
+            at += len(chunk)
+        return b"".join(pieces)
 
     def drop(self, digest: str) -> None:
         self._index.query("DELETE FROM blobs WHERE hash = ?", digest)

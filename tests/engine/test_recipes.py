@@ -1,6 +1,7 @@
 """The recipe language: variants, options, platforms, overrides and imports."""
 
 import json
+import os
 
 import pytest
 
@@ -219,3 +220,24 @@ def test_sets_keep_their_order_and_the_environment_is_empty(project):
     assert project.build("it").text.endswith("unset\n")
     project.recipes(source + "    # evaluated again")
     assert project.build("it").ran == 0
+
+
+def test_a_recipe_reads_a_part_of_a_file_of_any_size(project):
+    project.write({"huge": "start", "pinned": "x" * (2**20 - 2) + "across"})
+    project.write(
+        {
+            "flake-like.toml": '[project]\nname = "demo"\n[inputs]\npinned = { path = "pinned", executable = true }'
+        }
+    )
+    project.recipes("""
+        @recipe
+        def it(ctx):
+            huge, pinned = file("huge"), source("pinned")
+            parts = [huge.read_bytes(1, 3), huge.read_bytes((8 << 30) - 1, 9), huge.read_bytes(9 << 30, 1)]
+            return text(repr([*parts, pinned.read_bytes(2**20 - 2, 5), pinned.read_bytes(2**20)]))
+    """)
+    os.truncate(project.root / "huge", 8 << 30)
+    assert project.build("it").text == repr([b"tar", b"\0", b"", b"acros", b"ross"])
+    with open(project.root / "huge", "r+b") as stream:
+        stream.write(b"shirt")
+    assert project.build("it").text.startswith("[b'hir'")
