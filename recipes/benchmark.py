@@ -1,34 +1,26 @@
-"""TensorFlow Lite's benchmark app, from upstream's own Java, JNI and manifest."""
+"""TensorFlow Lite's benchmark, from upstream's BUILD files: the app, its library, and the command."""
 
-from pkgeval import Context, android, recipe, source
-from recipes.hexagon import FASTRPC_LIBRARIES, HEXAGON_NATIVE, skeletons_by_abi
-from recipes.opencl import opencl_delegate
-from recipes.tflite.benchmark import benchmark_jni
-from recipes.tflite.gpu import OPENCL_LIBRARIES
+from pkgeval import Context, android, cc, resolve
+from recipes.tflite.common import require_android, tflite_recipe
+from recipes.tflite.workspace import upstream
 
-VERSION = "2.14.1"
-LAUNCH = android.Launch(
-    activity="org.tensorflow.lite.benchmark.BenchmarkModelActivity",
-    extra="args",
-    files=["--graph"],
-    tags=["tflite"],
-    success="Inference timings in us",
-)
+BENCHMARK_MAIN = "/tools/benchmark:benchmark_model_main"
 
 
-@recipe(version=VERSION, license="Apache-2.0")
+@tflite_recipe
 def benchmark_model(ctx: Context) -> android.Apk:
     """TensorFlow Lite's benchmark APK."""
-    app = source("tensorflow") / "tensorflow/lite/tools/benchmark/android"
-    major, minor, patch = map(int, VERSION.split("."))
-    hexagon = ctx.options["hexagon"]
-    return android.apk(
-        manifest=app / "AndroidManifest.xml",
-        srcs=app.glob("src/**/*.java"),
-        native=[benchmark_jni, opencl_delegate, *HEXAGON_NATIVE],
-        extracted=skeletons_by_abi() if hexagon else {},
-        uses_native_libraries=[*OPENCL_LIBRARIES, *(FASTRPC_LIBRARIES if hexagon else [])],
-        version_code=major * 10_000 + minor * 100 + patch,
-        version_name=VERSION,
-        launch=LAUNCH,
-    )
+    return resolve(upstream("/tools/benchmark/android:benchmark_model"), android.Apk)
+
+
+@tflite_recipe
+def benchmark_jni(ctx: Context) -> cc.Linked:
+    """libtensorflowlite_benchmark.so, the native half of the benchmark app."""
+    require_android()
+    return resolve(upstream("/tools/benchmark/android:libtensorflowlite_benchmark.so"), cc.Linked)
+
+
+@tflite_recipe
+def benchmark_model_cli(ctx: Context) -> cc.Linked:
+    """The benchmark as a command."""
+    return cc.binary(deps=[upstream(BENCHMARK_MAIN)])

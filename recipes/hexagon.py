@@ -17,9 +17,8 @@ from pkgeval import (
     source,
     tree,
 )
-from recipes.tflite.common import lite, tflite_library, tflite_recipe
-from recipes.tflite.delegates import delegate_utils
-from recipes.third_party.common import RELEASE_COPTS, link_only, pick
+from recipes.tflite.common import OPTIMIZED_OPS, lite, tflite_library, tflite_recipe
+from recipes.third_party.common import RELEASE_COPTS, pick
 
 FASTRPC_LIBRARIES = ["libadsprpc.so", "libcdsprpc.so"]
 """The phone's libraries that the interface opens."""
@@ -81,40 +80,24 @@ def hexagon_interface(ctx: Context) -> cc.Linked:
     )
 
 
-@recipe
-def _interface_if_used(ctx: Context) -> tuple[object, ...]:
-    return (hexagon_interface,) if uses_hexagon() else ()
-
-
-HEXAGON_NATIVE = [_interface_if_used]
-"""For an app's `native`: the interface on the ABIs that have one, if the option `hexagon` is on."""
-
-
 @tflite_recipe
 def hexagon_delegate(ctx: Context) -> cc.Library:
     """The delegate for the Hexagon DSP."""
-    private = [
-        _qualcomm().glob("*.h", "ops.def"),
-        _upstream().glob("*.h", "builders/*.h", "hexagon_nn/*.h"),
-        lite() / "delegates/utils/simple_delegate.h",
+    private, builders = _qualcomm().glob("*.h", "ops.def"), _upstream() / "builders"
+    groups = [
+        (builders.glob(*_READ_OPTIMIZED_OPS), OPTIMIZED_OPS),
+        (
+            builders.glob("*.cc", exclude=_READ_OPTIMIZED_OPS),
+            ["tensorflow/lite/delegates/hexagon/builders/op_builder.h"],
+        ),
     ]
-    builders = _upstream() / "builders"
-    groups = {
-        "kernels/internal/optimized/optimized_ops.h": builders.glob(*_READ_OPTIMIZED_OPS),
-        "delegates/hexagon/builders/op_builder.h": builders.glob("*.cc", exclude=_READ_OPTIMIZED_OPS),
-    }
     # As sources, not deps, so that this library's own archive is the whole delegate.
     archives = [
-        tflite_library([srcs, *private], [f"tensorflow/lite/{reads}"], name=f"builders_{number}")
-        for number, (reads, srcs) in enumerate(groups.items())
+        tflite_library([srcs, private], reads, name=f"builders_{number}")
+        for number, (srcs, reads) in enumerate(groups)
     ]
     srcs = [_upstream().glob("*.cc", exclude=["*_test.cc"]), pick(lite(), "delegates/utils/simple_delegate")]
-    return tflite_library(
-        [*srcs, *private, *archives],
-        hdrs=_upstream() / "hexagon_delegate.h",
-        defines=["TFLITE_ENABLE_HEXAGON"],
-        deps=[link_only(delegate_utils)],
-    )
+    return tflite_library([*srcs, private, *archives], defines=["TFLITE_ENABLE_HEXAGON"])
 
 
 @tflite_recipe

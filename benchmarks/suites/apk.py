@@ -111,7 +111,7 @@ def recipe(bench: Bench) -> str:
         shutil.copy(CHECKOUT / name, project)
 
     def build() -> float:
-        with open(project / "recipes/tflite/kernels.py", "a") as module:
+        with open(project / "recipes/tflite/rules.py", "a") as module:
             module.write(f"# {time.time_ns()}\n")
         built = _build(bench, pkgeval)
         require(not built.ran, "a comment in a recipe made steps run")

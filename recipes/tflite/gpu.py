@@ -1,10 +1,12 @@
-"""The GPU delegate, with its OpenCL back end. It opens the vendor's OpenCL at run time and links to none."""
+"""The GPU delegate, with its OpenCL back end. It opens the vendor's OpenCL at run time and links to none.
 
-from pkgeval import Artifact, Context, RecipeError, Source, cc, file, source
-from recipes.tflite.common import lite, tflite_library, tflite_recipe
-from recipes.tflite.delegates import delegate_serialization
+Upstream's BUILD files would link OpenGL too, and run flatc.
+"""
+
+from pkgeval import Artifact, Source, cc, file, source
+from recipes.tflite.common import lite, tflite_library
 from recipes.third_party.abseil import abseil_status
-from recipes.third_party.common import link_only, pick, standard_library
+from recipes.third_party.common import pick, standard_library
 
 OPENCL_LIBRARIES = ["libOpenCL.so", "libOpenCL-car.so", "libOpenCL-pixel.so"]
 """The names under which phones offer OpenCL."""
@@ -40,16 +42,10 @@ def _gpu() -> Source:
     return lite() / "delegates/gpu"
 
 
-@tflite_recipe
-def _gpu_headers(ctx: Context) -> cc.Library:
+def _headers() -> cc.Library:
     graphics, opencl = source("graphics_headers") / "usr/include", source("opencl_headers")
     return cc.library(
-        hdrs=[
-            _gpu().glob("*.h", "cl/**/*.h", "common/**/*.h", "gl/portable_gl31.h", "delegate.cc"),
-            pick(lite(), _OTHER_FILES, ".h"),
-            graphics.glob("**/*.h"),
-            opencl.glob("CL/*.h"),
-        ],
+        hdrs=[_gpu() / "delegate.cc", graphics.glob("**/*.h"), opencl.glob("CL/*.h")],
         # The generated FlatBuffers headers include each other by their bare names.
         includes=[graphics, opencl, _gpu() / "common", _gpu() / "common/task"],
         defines=["CL_DELEGATE_NO_GL", "CL_TARGET_OPENCL_VERSION=220", "EGL_NO_X11"],
@@ -60,18 +56,14 @@ def _part(name: str, srcs: list[Artifact], *copts: str) -> cc.Library:
     return tflite_library(
         srcs,
         name=f"gpu_{name}",
-        deps=[_gpu_headers, abseil_status, delegate_serialization],
+        deps=[_headers(), abseil_status],
         copts=copts,
         pch=[standard_library(), file("native/tflite/gpu_headers.h")],
         costs=_COSTS,
     )
 
 
-@tflite_recipe
-def gpu_delegate(ctx: Context) -> cc.Library:
-    """The delegate that runs a model on the GPU, through OpenCL."""
-    if ctx.target.os != "android":
-        raise RecipeError("gpu_delegate is for Android only", hint="add --target android-arm64")
+def gpu_code() -> cc.Library:
     gpu = _gpu()
     running: list[Artifact] = [
         gpu.glob("cl/**/*.cc", exclude=[*_NOT_BUILT, *_OPENGL]),
@@ -84,7 +76,4 @@ def gpu_delegate(ctx: Context) -> cc.Library:
         gpu.glob("common/**/*.cc", exclude=[*_NOT_BUILT, *_MOVE_DATA]),
         pick(lite(), _OTHER_FILES),
     ]
-    return cc.library(
-        hdrs=pick(gpu, "delegate delegate_options", ".h"),
-        deps=[link_only(_part("running", running, *_RUNNING_COPTS), _part("planning", planning, "-Oz"))],
-    )
+    return cc.library(deps=[_part("running", running, *_RUNNING_COPTS), _part("planning", planning, "-Oz")])

@@ -13,7 +13,7 @@ SLIPS = """\
 from pkgeval import android, cc, cmake, file, glob, recipe, sh
 from recipes.greeting import greeting
 from pkgeval import globe  # globe
-from collection.tflite.runtime import tflite_framework
+from collection.tflite.libraries import tflite_framework
 from collection.llvm import lvm  # lvm
 
 @recipe(licence="MIT")  # licence

@@ -1,17 +1,14 @@
+from collection.benchmark import benchmark_model_cli
 from collection.opencl import POCL_ENVIRONMENT, opencl_delegate, pocl
-from collection.tflite.benchmark import benchmark_model_cli
-from collection.tflite.common import SCHEMA, lite, tflite_library
-from collection.tflite.delegates import external_delegate
-from collection.tflite.kernels import tflite_kernels
+from collection.tflite.common import lite, tflite_library
+from collection.tflite.libraries import external_delegate, tflite_kernels
 
 from pkgeval import cc, file, recipe, sh
 
 
 @recipe
 def compare(ctx):
-    return cc.binary(
-        deps=[tflite_library(file("compare.cc"), SCHEMA, deps=[external_delegate, tflite_kernels])]
-    )
+    return cc.binary(deps=[tflite_library(file("compare.cc"), deps=[external_delegate, tflite_kernels])])
 
 
 @recipe
