@@ -90,6 +90,8 @@ class Workspace:
     def origin(self, name: str) -> Origin:
         if name not in self.origins:
             owner, _, input_name = name.rpartition("/")
+            if not owner:  # an earlier evaluation's question, about a file that its option no longer names
+                raise RecipeError(f"there is no '{name}' to look into")
             parent, manifest, pins = self.project(owner)
             if (spec := manifest.inputs.get(input_name)) is None:
                 raise RecipeError(f"{MANIFEST} has no input '{input_name}'")

@@ -241,3 +241,15 @@ def test_a_recipe_reads_a_part_of_a_file_of_any_size(project):
     with open(project.root / "huge", "r+b") as stream:
         stream.write(b"shirt")
     assert project.build("it").text.startswith("[b'hir'")
+
+
+def test_an_option_may_name_fewer_files_than_a_recipe_read_last_time(project):
+    manifest = '[project]\nname = "demo"\n[options]\nnotes = { files = [] }'
+    project.write({"flake-like.toml": manifest, "a": "1", "b": "2"})
+    project.recipes("""
+        @recipe
+        def it(ctx):
+            return text("".join(note.read_text() for note in ctx.options["notes"]))
+    """)
+    for notes, expected in (("a,b", "12"), ("b", "2"), ("", "")):
+        assert project.build("it", "--set", f"notes={notes}").text == expected
