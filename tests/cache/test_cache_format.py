@@ -1,6 +1,7 @@
 """Records and packs: their bytes, and what their readers make of damaged or hostile ones."""
 
 import json
+import tracemalloc
 from contextlib import closing, suppress
 from hashlib import sha256
 
@@ -13,8 +14,9 @@ from hypothesis import strategies as st
 from pkgeval_store import BadTree, Entry, Result, directory
 from pkgeval_store.cache.backend import Name
 from pkgeval_store.cache.errors import Damaged
+from pkgeval_store.cache.layout import LARGE, MAX_BYTES
 from pkgeval_store.cache.packs import unpack
-from pkgeval_store.cache.record import Content, Record
+from pkgeval_store.cache.record import MAX_SIZE, Content, Record
 from pkgeval_store.wire import field, fields
 
 
@@ -144,3 +146,24 @@ def test_a_pack_that_runs_on_is_cut_off(server, pusher, puller):
     server.files[server.asked("PUT", "cas")[0]] += bytes(20 << 20)
     assert not puller.open(server.url).pull(key(1), result.entry)
     assert sum(puller.downloads) < 1 << 20
+
+
+@pytest.mark.parametrize("part", [b"statement", b"signatures", b"fields", b"inner fields"])
+def test_a_record_of_countless_small_values_is_refused_before_they_are_held(part):
+    many = 8_000_000
+    inline = field(1, part) + field(5, b"[" + b"[]," * many + b"[]]")
+    extra = {b"fields": field(9, 1) * many, b"inner fields": field(2, field(9, 1) * many)}
+    data = RECORD.encode() + extra.get(part, field(2, inline))
+    tracemalloc.start()
+    try:
+        with pytest.raises(Damaged):
+            Record.decode(data)
+        assert tracemalloc.get_traced_memory()[1] < 4 * len(data)
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_record_of_the_largest_tree_is_within_the_limits():
+    singles = tuple(Name("cas", key(n), LARGE) for n in range(MAX_BYTES // LARGE))
+    record = Record.of(key(1), Result(FILE), {FILE: Content(singles=singles)})
+    assert len(data := record.encode()) <= MAX_SIZE and Record.decode(data) == record

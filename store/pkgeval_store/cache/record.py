@@ -22,6 +22,8 @@ from pkgeval_store.wire import field, fields
 FORMAT = 1
 MAX_SIZE = 32 << 20
 MAX_SIGNATURES = 16
+MAX_VALUES = 500_000
+"""Anyone who can write to a cache is read before a signature is checked, and an empty list takes 20 times its bytes."""
 _OUTPUT_FILES = 2
 _PATH, _DIGEST, _CONTENTS = 1, 2, 5
 
@@ -117,7 +119,7 @@ class Record(NamedTuple):
         """Nothing, if its format is newer than this one. No signature is checked here."""
         with _well_formed():
             files = dict(_inline_files(data))
-            statement = json.loads(files[b"statement"])
+            statement = _parsed(files[b"statement"])
             if _size(statement["format"]) > FORMAT:
                 return None
             result = Result(
@@ -129,7 +131,7 @@ class Record(NamedTuple):
             contents = dict(zip(result.entries, map(Content.from_json, statement["contents"]), strict=True))
             signatures = tuple(
                 Signature(_word(signer), frozenset(map(_word, inherited)), b64decode(value, validate=True))
-                for signer, inherited, value in json.loads(files[b"signatures"])[:MAX_SIGNATURES]
+                for signer, inherited, value in _parsed(files[b"signatures"])[:MAX_SIGNATURES]
             )
             return cls(_digest(statement["key"]), result, contents, files[b"statement"], signatures)
 
@@ -148,11 +150,25 @@ def _output_file(path: str, entry: Entry, contents: bytes = b"") -> bytes:
 
 
 def _inline_files(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    for number, value in fields(data):
-        if number == _OUTPUT_FILES and isinstance(value, bytes):
-            file: dict[int, Any] = dict(fields(value))
-            if _CONTENTS in file:
-                yield file[_PATH], file[_CONTENTS]
+    allowed = iter(range(1, MAX_VALUES))
+
+    def counted(message: bytes) -> Iterator[tuple[int, Any]]:
+        for item in fields(message):
+            _require(next(allowed, 0))
+            yield item
+
+    for number, value in counted(data):
+        if (
+            number == _OUTPUT_FILES
+            and isinstance(value, bytes)
+            and _CONTENTS in (file := dict(counted(value)))
+        ):
+            yield file[_PATH], file[_CONTENTS]
+
+
+def _parsed(text: bytes) -> Any:
+    _require(sum(map(text.count, (b",", b"[", b"{"))) <= MAX_VALUES)
+    return json.loads(text)
 
 
 @contextmanager
