@@ -23,6 +23,10 @@ class Failure(Error):
     """A step, fetch or check failed."""
 
 
+class Fatal(Failure):
+    """No step can run, on this machine or on a cluster, so the build stops even with --keep-going."""
+
+
 class UsageError(Error):
     """The call, the manifest or the lock is wrong."""
 

@@ -88,7 +88,7 @@ def hexagon_delegate(ctx: Context) -> cc.Library:
         (builders.glob(*_READ_OPTIMIZED_OPS), OPTIMIZED_OPS),
         (
             builders.glob("*.cc", exclude=_READ_OPTIMIZED_OPS),
-            ["tensorflow/lite/delegates/hexagon/builders/op_builder.h"],
+            [f"{builders.relative}/op_builder.h"],
         ),
     ]
     # As sources, not deps, so that this library's own archive is the whole delegate.

@@ -6,7 +6,7 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
 from pkgeval.cli.messages import count, format_size, format_time
 from pkgeval.cli.session import opened
@@ -22,7 +22,7 @@ def build(options: Namespace) -> None:
     with opened(options) as (engine, progress):
         evaluation = engine.evaluate(options.names, options.target)
         nodes, limits = engine.hash(evaluation), Limits(options.jobs, options.keep_going)
-        with _pushing(engine, evaluation, nodes, options) if options.push else nullcontext():
+        with pushing_if_asked(engine, evaluation, nodes, options):
             built, errors = engine.build(nodes, limits)
         links = _link(engine, built, nodes, options)
         outputs = [output for output in built if output]
@@ -66,7 +66,12 @@ def _link(engine: Engine, built: list[Built | None], nodes: Nodes, options: Name
 
 
 @contextmanager
-def _pushing(engine: Engine, evaluation: Evaluation, nodes: Nodes, options: Namespace) -> Iterator[None]:
+def pushing_if_asked(
+    engine: Engine, evaluation: Evaluation, nodes: Nodes, options: Namespace
+) -> Iterator[None]:
+    if not options.push:
+        yield
+        return
     from pkgeval.cli.caches import publisher, summary
     from pkgeval_store.cache.errors import CacheError
 

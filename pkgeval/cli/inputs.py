@@ -32,9 +32,7 @@ def fetch(options: Namespace) -> None:
         fetched = {}
         for origin in map(workspace.origin, dict.fromkeys(wanted)):
             if isinstance(origin, Pinned):
-                if not engine.store.trees.is_complete(entry := origin.fetch()):
-                    origin.restore(entry)
-                fetched[origin.name] = entry.hash
+                fetched[origin.name] = origin.fetch_whole().hash
     if options.json:
         results = [{"name": name, "digest": digest} for name, digest in fetched.items()]
         print(json.dumps({"results": results, "downloaded_bytes": progress.downloaded}))

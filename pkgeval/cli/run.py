@@ -15,7 +15,7 @@ from pkgeval.errors import UsageError
 from pkgeval.evaluate.graph import TO_RUN
 from pkgeval.events import Warned
 from pkgeval.execute.engine import Built, Engine
-from pkgeval.execute.scheduler import Limits, Stopped
+from pkgeval.execute.scheduler import Limits
 from pkgeval.sandbox.bubblewrap import PR_SET_CHILD_SUBREAPER
 from pkgeval_store.session import OUTPUT, Session
 
@@ -47,10 +47,7 @@ def run(options: Namespace) -> NoReturn:
 
 
 def _build(engine: Engine, name: str, target: str, limits: Limits) -> Built:
-    (built,), errors = engine.build(engine.hash(engine.evaluate([name], target)), limits)
-    if not built:
-        raise Stopped(*errors)
-    return built
+    return engine.build_one(engine.hash(engine.evaluate([name], target)), limits)
 
 
 def _executable(built: Built, name: str) -> str:

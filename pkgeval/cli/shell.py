@@ -103,9 +103,7 @@ def _picked(nodes: Nodes, options: Namespace) -> int:
 
 
 def _busybox(engine: Engine, limits: Limits) -> Entry:
-    (built,), errors = engine.build(engine.hash(engine.evaluate(["sh_toolchain"], "linux-x86_64")), limits)
-    if not built:
-        raise Stopped(*errors)
+    built = engine.build_one(engine.hash(engine.evaluate(["sh_toolchain"], "linux-x86_64")), limits)
     if not (applets := engine.store.trees.at(built.entry, ".busybox")):
         raise UsageError("this project's sh_toolchain has no .busybox folder to take a shell from")
     return applets

@@ -3,12 +3,12 @@
 import re
 import time
 from argparse import Namespace
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from pkgeval import events
-from pkgeval.cli.build import _pushing
+from pkgeval.cli.build import pushing_if_asked
 from pkgeval.cli.session import opened
 from pkgeval.cli.verdicts import Verdict, as_json, as_junit, as_text
 from pkgeval.errors import TIMED_OUT, Error, UsageError, did_you_mean
@@ -32,7 +32,7 @@ def test(options: Namespace) -> int:
             watcher.tests = {goal.node for goal in chosen}
             evaluation = evaluation._replace(graph=evaluation.graph._replace(goals=chosen))
             nodes = engine.hash(evaluation)
-            with _pushing(engine, evaluation, nodes, options) if options.push else nullcontext():
+            with pushing_if_asked(engine, evaluation, nodes, options):
                 errors = engine.make(nodes, Limits(options.jobs, keep_going=True))
             verdicts = [
                 Verdict(name, "skipped", skipped[name])

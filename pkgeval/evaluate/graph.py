@@ -85,12 +85,12 @@ class Graph(NamedTuple):
     def memory(self, step: int) -> int:
         return int(self.notes[self.note_numbers[step]][3])
 
-    def below(self, top: int, *, through_steps: bool = True) -> list[int]:
-        """A node and all that it depends on, in building order."""
-        found, waiting = {top}, [top]
+    def below(self, *tops: int, through_steps: bool = True) -> list[int]:
+        """These nodes and all that they depend on, in building order."""
+        found, waiting = set(tops), list(tops)
         while waiting:
             node = waiting.pop()
-            if through_steps or node == top or not self.is_step(node):
+            if through_steps or node in tops or not self.is_step(node):
                 waiting += (new := set(self.deps[node]) - found)
                 found |= new
         return sorted(found)

@@ -154,6 +154,12 @@ class Pinned(Origin):
             )
         return self._root
 
+    def fetch_whole(self) -> Entry:
+        """As `fetch`, which takes the store's word, but with every byte looked for."""
+        if not self.store.trees.is_complete(entry := self.fetch()):
+            self.restore(entry)
+        return entry
+
     def restore(self, entry: Entry) -> bool:
         self._bring(again=True)
         return True

@@ -59,9 +59,7 @@ def check(engine: Engine, evaluation: Evaluation, nodes: Nodes, target: str, lim
 def _share_input(first: Workspace, wanted: Pinned) -> Result:
     origin = first.origin(wanted.id)
     assert isinstance(origin, Pinned)
-    if not first.store.trees.is_complete(entry := origin.fetch()):
-        origin.restore(entry)
-    return Result(_copy(entry, first.store, wanted.store))
+    return Result(_copy(origin.fetch_whole(), first.store, wanted.store))
 
 
 def _copy(root: Entry, source: Store, destination: Store) -> Entry:

@@ -38,7 +38,7 @@ class Engine:
         self.records = records or Records(self.store)
         self.cluster = cluster
         workspace.supply = self._pull_input
-        self.bubblewrap = Bubblewrap(self._stage_bubblewrap)
+        self.bubblewrap = Bubblewrap(self.store.path, self._stage_bubblewrap)
 
     def evaluate(self, names: Sequence[str] | None, target: str) -> Evaluation:
         return evaluate(self.workspace, self.records, self.bubblewrap, names, target)
@@ -79,6 +79,13 @@ class Engine:
             errors = self.make(nodes, limits)
             if (built := self._export(nodes)) is not None:
                 return built, errors
+
+    def build_one(self, nodes: Nodes, limits: Limits) -> Built:
+        """As `build`, for a graph with one goal that the command can't do without."""
+        (built,), errors = self.build(nodes, limits)
+        if not built:
+            raise Stopped(*errors)
+        return built
 
     def _uses(self, evaluation: Evaluation, nodes: Nodes) -> list[str]:
         names = [RESULT + evaluation.key, *[RESULT + nodes.hashes[step] for step in nodes.graph.steps]]

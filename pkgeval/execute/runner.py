@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-from pkgeval.errors import Failure
 from pkgeval.execute import depfile
 from pkgeval.execute.keys import Step
 from pkgeval.execute.slot import Slot
@@ -37,10 +36,6 @@ class Outcome(NamedTuple):
 class StepFailed(Exception):
     def __init__(self, problem: str, log: bytes = b"", hint: str = "") -> None:
         self.problem, self.log, self.hint = problem, log, hint
-
-
-class Unusable(Failure):
-    """A cluster can't run any step, so the build stops even with --keep-going."""
 
 
 class Runner:

@@ -13,15 +13,14 @@ from functools import cached_property, partial
 from queue import Empty
 from typing import TYPE_CHECKING, NamedTuple
 
-from pkgeval.errors import Error, Failure, RecipeError
+from pkgeval.errors import Error, Failure, Fatal, RecipeError
 from pkgeval.evaluate.origins import Pinned
 from pkgeval.events import Failed, Planned, StepFinished, StepStarted
 from pkgeval.execute.keys import Step
 from pkgeval.execute.nodes import Nodes
 from pkgeval.execute.pool import Pool, Reports
-from pkgeval.execute.runner import Outcome, Runner, StepFailed, Unusable
+from pkgeval.execute.runner import Outcome, Runner, StepFailed
 from pkgeval.execute.sources import located
-from pkgeval.sandbox.diagnose import NoIsolation
 from pkgeval_store import BadTree, Missing, Result
 from pkgeval_store.claims import POLL_SECONDS
 from pkgeval_store.records import REQUESTS
@@ -260,7 +259,7 @@ class Scheduler:
             yield
         except Missing as missing:
             self._errands.submit(partial(self._nodes.restore, node, missing), partial(self._restored, node))
-        except (NoIsolation, Unusable):
+        except Fatal:
             raise
         except (RecipeError, BadTree) as error:
             self._drop(node, located(error, self._nodes.workspace, self._graph, node))

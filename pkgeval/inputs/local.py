@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from operator import attrgetter
 from typing import IO
@@ -51,20 +52,15 @@ def _members(folder: str, prefix: str) -> Iterator[Member]:
         if stat.S_ISDIR(mode):
             yield from _members(item.path, f"{name}/")
             continue
-        opened: list[IO[bytes]] = []
-        content = partial(_open, item.path, opened)
-        try:
+        with ExitStack() as opened:
+            content = partial(_open, item.path, opened)
             if stat.S_ISREG(mode):
                 yield Member(name, "exec" if mode & stat.S_IXUSR else "file", "", content)
             elif stat.S_ISLNK(mode):
                 yield Member(name, "link", os.readlink(item), content)
             else:
                 yield Member(name, "special", "", content)
-        finally:
-            for stream in opened:
-                stream.close()
 
 
-def _open(path: str, opened: list[IO[bytes]]) -> IO[bytes]:
-    opened.append(open(path, "rb", buffering=0))  # noqa: SIM115
-    return opened[-1]
+def _open(path: str, opened: ExitStack) -> IO[bytes]:
+    return opened.enter_context(open(path, "rb", buffering=0))

@@ -1,6 +1,5 @@
 """flake-like.lock: its format, and changing it safely beside other processes."""
 
-import fcntl
 import json
 import os
 import re
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pkgeval.errors import Failure, UsageError
 from pkgeval_store import Entry
+from pkgeval_store.files import locked
 
 FORMAT = 1
 NAME = "flake-like.lock"
@@ -67,11 +67,8 @@ def change(path: str, changes: Mapping[str, Locked | None]) -> None:
     path = os.path.realpath(path)
     temporary = f"{path}.tmp"
     try:
-        with ExitStack() as stack:
-            # The file itself is replaced, so it is its directory that is locked.
-            directory = os.open(os.path.dirname(path), os.O_RDONLY)
-            stack.callback(os.close, directory)
-            fcntl.flock(directory, fcntl.LOCK_EX)
+        # The file itself is replaced, so it is its directory that is locked.
+        with locked(os.path.dirname(path)), ExitStack() as stack:
             stack.callback(_remove, temporary)
             merged = {**read(path), **changes}
             inputs = {name: _encode(entry) for name, entry in merged.items() if entry}

@@ -129,12 +129,7 @@ class Build(Nodes):
         return found
 
     def below(self, tops: list[int]) -> set[int]:
-        """These nodes, and all that they depend on."""
-        found = set(tops)
-        for node in range(max(tops, default=-1), -1, -1):
-            if node in found:
-                found.update(self.graph.deps[node])
-        return found
+        return set(self.graph.below(*tops))
 
     def value(self, top: int) -> Entry:
         """What a node came to. Raises one of `GONE` if that can't be known any more."""

@@ -2,7 +2,6 @@
 
 import marshal
 import time
-from binascii import crc32
 from collections.abc import Mapping
 from contextlib import suppress
 from operator import itemgetter
@@ -13,6 +12,7 @@ from pkgeval.evaluate.folder import Folder
 from pkgeval.evaluate.origins import Pinned
 from pkgeval.execute.nodes import Nodes
 from pkgeval_store import Store
+from pkgeval_store.checksum import seal, unseal
 from pkgeval_store.session import RESULT
 
 _LAYOUT = 1
@@ -101,8 +101,7 @@ class Recorder:
             "staged": workspace.store.staged.used,
             **_sources(nodes),
         }
-        data = marshal.dumps(note)
-        builds.add(project, request, state, RESULT + nodes.evaluation, _check(data) + data)
+        builds.add(project, request, state, RESULT + nodes.evaluation, seal(marshal.dumps(note), _LAYOUT))
 
     def _end(self, task: int | str, how: str) -> None:
         since = self._active.pop(task, now := time.monotonic())
@@ -112,11 +111,7 @@ class Recorder:
 
 def decode(stored: bytes) -> dict[str, Any] | None:
     """None for a note of another layout, or a torn one: notes are not synced."""
-    return marshal.loads(data) if stored[:4] == _check(data := stored[4:]) and data else None
-
-
-def _check(data: bytes) -> bytes:
-    return crc32(data, _LAYOUT).to_bytes(4)
+    return marshal.loads(data) if (data := unseal(stored, _LAYOUT)) else None
 
 
 def _sources(nodes: Nodes) -> dict[str, object]:

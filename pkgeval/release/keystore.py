@@ -44,8 +44,7 @@ def take_password(variable: str) -> bytes | None:
 
 def refuse_as_sources(secrets: Collection[str], workspace: Workspace, graph: Graph) -> None:
     """Call this before the sources are hashed, which copies them into the store."""
-    for node in filter(graph.is_source, range(len(graph.specs))):
-        _, origin_name, base, *globbed = graph.spec(node)
+    for node, (_, origin_name, base, *globbed) in graph.sources.items():
         if not isinstance(origin := workspace.origin(origin_name), Folder):
             continue
         for name in globbed[0] if globbed else [""]:

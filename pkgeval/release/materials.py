@@ -68,10 +68,9 @@ def _input(nodes: Nodes, origin: str) -> Material:
 
 
 def _sources_hash(nodes: Nodes, origin: str) -> str:
-    graph = nodes.graph
-    specs = {node: graph.spec(node) for node in filter(graph.is_source, range(len(graph.specs)))}
+    sources = nodes.graph.sources.items()
     return key_of(
-        *sorted({f"{spec[2]}\0{nodes.hashes[node]}" for node, spec in specs.items() if spec[1] == origin})
+        *sorted({f"{spec[2]}\0{nodes.hashes[node]}" for node, spec in sources if spec[1] == origin})
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pkgeval.errors import RecipeError, UsageError
 from pkgeval.execute.engine import Engine
 from pkgeval.execute.nodes import Nodes
-from pkgeval.execute.scheduler import Limits, Stopped
+from pkgeval.execute.scheduler import Limits
 from pkgeval.release.keystore import refuse_as_sources
 from pkgeval.release.request import Request
 
@@ -34,9 +34,7 @@ def build(engine: Engine, request: Request, limits: Limits, secrets: Collection[
         raise not_an_app from None
     refuse_as_sources(secrets, engine.workspace, evaluation.graph)
     nodes = engine.hash(evaluation)
-    (built,), errors = engine.build(nodes, limits)
-    if not built:
-        raise Stopped(*errors)
+    built = engine.build_one(nodes, limits)
     files = {path: entry.hash for path, entry in engine.store.trees.walk(built.entry) if entry.is_file}
     if "unsigned.apk" not in files:
         raise not_an_app

@@ -1,11 +1,23 @@
 """Checks on the lists that recipes pass, so that a slip is named where it was made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
-from pkgeval import Artifact, Buildable, RecipeError, artifact
+from pkgeval import Artifact, Buildable, RecipeError, artifact, did_you_mean
 
 Item = Buildable
 Files = Item | Iterable[Item]
+
+
+def check_keywords(rule: str, given: Iterable[str], known: Collection[str], own: Iterable[str] = ()) -> None:
+    """For a rule that takes `**attributes`. `own` are the keywords that it names itself."""
+    if unknown := next((keyword for keyword in given if keyword not in known), None):
+        raise RecipeError(f"{rule} has no argument '{unknown}'", hint=did_you_mean(unknown, [*known, *own]))
+
+
+def as_name(name: object) -> str:
+    if not isinstance(name, str) or name in ("", ".", "..") or "/" in name:
+        raise RecipeError(f"name must be a file name without a folder, not {name!r}")
+    return name
 
 
 def as_list(keyword: str, value: object) -> list[object]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import attrs
 
 from pkgeval import Artifact, Buildable, RecipeError, context, layout, lookup, resolve, sh, tree
-from pkgeval.rules.arguments import Files, Item, as_artifacts, as_list, as_strings
+from pkgeval.rules.arguments import Files, Item, as_artifacts, as_list, as_name, as_strings
 
 __all__ = ["Library", "Platform", "Toolchain", "library"]
 
@@ -75,11 +75,8 @@ def library(
 
     Libraries in `deps` are compiled for this one's platform, so none calls a method that it lacks.
     """
-    name = context().name if name is None else name
-    if not isinstance(name, str) or not name or "/" in name:
-        raise RecipeError(f"name must be a file name without a folder, not {name!r}")
     unit = _Unit(
-        name=name,
+        name=as_name(context().name if name is None else name),
         srcs=tuple(as_artifacts("srcs", srcs)),
         resources=tree(
             [("", each) for each in as_artifacts("resources", () if resources is None else resources)]

@@ -12,13 +12,12 @@ from pkgeval import (
     Test,
     context,
     derivation,
-    did_you_mean,
     lookup,
     resolve,
     tree,
 )
 from pkgeval.errors import TIMED_OUT
-from pkgeval.rules.arguments import Files, as_artifacts, as_list, as_strings
+from pkgeval.rules.arguments import Files, as_artifacts, as_list, as_strings, check_keywords
 from pkgeval.rules.roots import below_root, places_of
 
 _BIN, _DATA = "/test/bin", "/test/data"
@@ -50,9 +49,7 @@ class TestAttributes(TypedDict, total=False):
 def test(program: Buildable, /, **attributes: Unpack[TestAttributes]) -> Test:
     """A test that passes if `program` exits with 0 in time. It starts in a read-only folder that holds `data`."""
     given: Mapping[str, Any] = attributes
-    known = TestAttributes.__optional_keys__
-    if unknown := next((keyword for keyword in given if keyword not in known), None):
-        raise RecipeError(f"test has no argument '{unknown}'", hint=did_you_mean(unknown, known))
+    check_keywords("test", given, TestAttributes.__optional_keys__)
     subject = Program.of(resolve(program))
     roots = [
         lookup("sh_toolchain"),

@@ -23,7 +23,8 @@ class Cancelled(Exception):
 class Bubblewrap:
     """The machine's `bwrap`, else a pinned one. `stage_pinned` gives the folder of that one's Debian root."""
 
-    def __init__(self, stage_pinned: Callable[[], str]) -> None:
+    def __init__(self, store: str, stage_pinned: Callable[[], str]) -> None:
+        self._store = store
         self._stage_pinned = stage_pinned
         self._command: list[str] = []
         self._lock = threading.Lock()
@@ -38,6 +39,8 @@ class Bubblewrap:
             if not self._command:
                 candidates = (f"{folder}/bwrap" for folder in os.get_exec_path() if os.path.isabs(folder))
                 found = next((path for path in candidates if os.access(path, os.X_OK)), None)
+                if not found:
+                    check_may_execute(self._store)
                 self._command = [found] if found else _through_loader(self._stage_pinned())
             return self._command
 
@@ -56,7 +59,7 @@ class Bubblewrap:
         settings = [*ISOLATION, *options]
         for name, value in env.items():
             settings += ["--setenv", name, value]
-        sandbox = Sandbox(self.command, settings, argv, streams, self._running.discard)
+        sandbox = Sandbox(self.command, settings, argv, streams, self._running.discard, self._diagnose)
         self._running.add(sandbox)
         if self._cancelled:
             sandbox.kill()
@@ -68,6 +71,11 @@ class Bubblewrap:
         for sandbox in list(self._running):
             sandbox.kill()
 
+    def _diagnose(self) -> None:
+        """Raise if it is the machine's fault that a command did not start."""
+        check_isolation(self.command)
+        check_may_execute(self._store)
+
 
 class Sandbox:
     def __init__(
@@ -77,8 +85,9 @@ class Sandbox:
         argv: Sequence[str],
         streams: dict[str, Any],
         forget: Callable[["Sandbox"], None],
+        diagnose: Callable[[], None],
     ) -> None:
-        self._command, self._settings, self._forget = command, settings, forget
+        self._forget, self._diagnose = forget, diagnose
         self._killed = self._is_known = False
         self._init: int | None = None
         self.status: int | None = None
@@ -150,10 +159,7 @@ class Sandbox:
         if self.process.returncode < 0:
             self.status = 128 - self.process.returncode
         elif self.status is None:
-            check_isolation(self._command)
-            for flag, source, place in zip(*(self._settings[n:] for n in range(3)), strict=False):
-                if (flag, place) == ("--ro-bind", "/"):
-                    check_may_execute(source)
+            self._diagnose()
 
 
 def _report(reports: IO[bytes]) -> dict[str, int]:
@@ -162,7 +168,6 @@ def _report(reports: IO[bytes]) -> dict[str, int]:
 
 
 def _through_loader(root: str) -> list[str]:
-    check_may_execute(root)
     return [
         f"{root}/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
         "--library-path",

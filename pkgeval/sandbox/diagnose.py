@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from pkgeval.errors import Failure
+from pkgeval.errors import Fatal
 
 ISOLATION = (
     *(
@@ -33,10 +33,6 @@ _SETTINGS = (
 )
 
 
-class NoIsolation(Failure):
-    """No step can run on this machine, so the build stops even with --keep-going."""
-
-
 def check_isolation(bwrap: list[str]) -> None:
     """Make a sandbox as steps have it, mounts included: some machines refuse only those."""
     probe = subprocess.run(
@@ -51,12 +47,12 @@ def check_isolation(bwrap: list[str]) -> None:
             probe.stderr.decode(errors="replace").strip()
             or f"{bwrap[-1]} ended with status {probe.returncode}"
         )
-        raise NoIsolation(f"this machine does not allow the sandbox's namespaces: {cause}", hint=_remedy())
+        raise Fatal(f"this machine does not allow the sandbox's namespaces: {cause}", hint=_remedy())
 
 
 def check_may_execute(store: str) -> None:
     if os.statvfs(store).f_flag & os.ST_NOEXEC:
-        raise NoIsolation(
+        raise Fatal(
             "the store's file system is mounted with noexec, so no program in it can run",
             hint="set PKGEVAL_STORE to a folder on another one",
         )

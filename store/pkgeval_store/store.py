@@ -1,7 +1,6 @@
 """A store on disk, opened by one process."""
 
 import os
-from binascii import crc32
 from contextlib import ExitStack, suppress
 from typing import Self
 
@@ -9,6 +8,7 @@ from pkgeval_store import files
 from pkgeval_store.added import Added
 from pkgeval_store.blobs import Blobs
 from pkgeval_store.builds import Builds
+from pkgeval_store.checksum import seal, unseal
 from pkgeval_store.claims import Claims
 from pkgeval_store.disk import Disk
 from pkgeval_store.entry import StoreError
@@ -62,11 +62,10 @@ class Store:
         if (memo := self.index.new_memos.get(name)) is None:
             rows = self.index.query("SELECT CAST(data AS BLOB) FROM memos WHERE name = ?", name)
             memo = rows[0][0] if rows else b""
-        return data if _checksum(data := memo[:-4]) == memo[-4:] else None
+        return unseal(memo)
 
     def remember(self, name: str, data: bytes) -> None:
-        # SQLite does not notice a flipped bit, and one in a folder's listing would drop a source from a build.
-        self.index.new_memos[name] = data + _checksum(data)
+        self.index.new_memos[name] = seal(data)
 
     @property
     def has_unflushed(self) -> bool:
@@ -86,10 +85,6 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _checksum(data: bytes) -> bytes:
-    return crc32(data).to_bytes(4)
 
 
 def _prepare(root: str) -> None:

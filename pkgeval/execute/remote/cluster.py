@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
+from pkgeval.errors import Fatal
 from pkgeval.evaluate.workspace import Workspace
 from pkgeval.events import Began, Downloaded, Ended, Printed, Warned
 from pkgeval.execute.keys import Step
@@ -13,7 +14,7 @@ from pkgeval.execute.remote.downloads import Downloads
 from pkgeval.execute.remote.operations import Operations
 from pkgeval.execute.remote.probe import leaks, probe_step
 from pkgeval.execute.remote.uploads import Uploads
-from pkgeval.execute.runner import Outcome, StepFailed, Unusable
+from pkgeval.execute.runner import Outcome, StepFailed
 from pkgeval_store import Entry
 from pkgeval_store.cache.address import Address, Credentials
 from pkgeval_store.cache.cas import blob_of
@@ -169,7 +170,7 @@ class Cluster:
         except RpcError as error:
             raise self._unusable(str(error), "without --executor, every step runs on this machine") from None
 
-    def _unusable(self, why: str, hint: str = "", log: bytes = b"") -> Unusable:
-        return Unusable(
+    def _unusable(self, why: str, hint: str = "", log: bytes = b"") -> Fatal:
+        return Fatal(
             f"can't use the cluster {self.id}: {why}", hint=hint, detail=log.decode(errors="replace")
         )

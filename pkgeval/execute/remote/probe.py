@@ -3,6 +3,7 @@
 The probe only looks: it opens no connection, and reads no file outside /proc.
 """
 
+from pkgeval.evaluate.origins import Pinned
 from pkgeval.evaluate.workspace import COLLECTION, Workspace
 from pkgeval.execute.keys import Step
 from pkgeval.execute.runner import ENVIRONMENT
@@ -28,8 +29,8 @@ for name in $(../busybox awk 'BEGIN { for (name in ENVIRON) print name }'); do e
 def probe_step(workspace: Workspace) -> Step:
     """Its paths are relative, so that it runs on a worker that has another root too, and can say so."""
     pinned = workspace.origin(f"{COLLECTION}/busybox")
-    if not workspace.store.trees.is_complete(pinned.entry("")):
-        pinned.restore(pinned.entry(""))
+    if isinstance(pinned, Pinned):
+        pinned.fetch_whole()
     return Step("", [f"../{_TOOL}", "sh", "-c", SCRIPT], {}, [(f"/{_TOOL}", pinned.entry("bin/busybox"))])
 
 

@@ -11,13 +11,12 @@ from pkgeval import (
     RecipeError,
     artifact,
     context,
-    did_you_mean,
     file,
     lookup,
     resolve,
     tree,
 )
-from pkgeval.rules.arguments import Files, Item, as_artifacts, as_list, as_strings
+from pkgeval.rules.arguments import Files, Item, as_artifacts, as_list, as_name, as_strings, check_keywords
 from pkgeval.rules.cc.results import Interface, Library, Linkage, Linked, Provider
 from pkgeval.rules.cc.sources import Sources, sort_sources
 from pkgeval.rules.cc.toolchain import Toolchain
@@ -67,10 +66,7 @@ def read_unit(
     rule: str, srcs: Files, attributes: Attributes, own_keywords: Iterable[str] = ("srcs",)
 ) -> Unit:
     given: Mapping[str, Any] = attributes
-    for keyword in given:
-        if keyword not in Attributes.__optional_keys__:
-            hint = did_you_mean(keyword, [*Attributes.__optional_keys__, *own_keywords])
-            raise RecipeError(f"cc.{rule} has no argument '{keyword}'", hint=hint)
+    check_keywords(f"cc.{rule}", given, Attributes.__optional_keys__, own_keywords)
 
     def strings(keyword: str) -> tuple[str, ...]:
         return as_strings(keyword, given.get(keyword, ()))
@@ -86,7 +82,7 @@ def read_unit(
     )
     private = Interface.of([*sources.headers, *pch], (), (), [public])
     return Unit(
-        name=_name(given.get("name", context().name)),
+        name=as_name(given.get("name", context().name)),
         sources=sources,
         public=public,
         private=attrs.evolve(private, defines=private.defines + strings("local_defines")),
@@ -101,12 +97,6 @@ def read_unit(
         memory=_by_file("memory", given.get("memory", {}), "MB", 2000),
         toolchain=resolve(given.get("toolchain") or lookup("cc_toolchain"), Toolchain),
     )
-
-
-def _name(name: object) -> str:
-    if not isinstance(name, str) or name in ("", ".", "..") or "/" in name:
-        raise RecipeError(f"name must be a file name without a folder, not {name!r}")
-    return name
 
 
 def _by_file(keyword: str, given: object, unit: str, example: int) -> Mapping[str, Any]:

@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 
 import attrs
 
-from pkgeval import Artifact, Buildable, Program, Recipe, RecipeError, context, did_you_mean, resolve, tree
-from pkgeval.rules.arguments import Files, as_artifacts, as_list, as_strings
+from pkgeval import Artifact, Buildable, Program, Recipe, RecipeError, context, resolve, tree
+from pkgeval.rules.arguments import Files, as_artifacts, as_list, as_strings, check_keywords
 from pkgeval.rules.cc.sources import each_file, is_shared_name
 from pkgeval.rules.foreign.results import Package
 
@@ -67,10 +67,7 @@ class Request:
 
 def read_request(rule: str, src: Buildable, attributes: Attributes, own_keywords: Iterable[str]) -> Request:
     given: Mapping[str, Any] = attributes
-    known = Attributes.__optional_keys__
-    if unknown := next((keyword for keyword in given if keyword not in known), None):
-        hint = did_you_mean(unknown, [*known, *own_keywords])
-        raise RecipeError(f"{rule}.package has no argument '{unknown}'", hint=hint)
+    check_keywords(f"{rule}.package", given, Attributes.__optional_keys__, own_keywords)
 
     def value(keyword: str, default: Any, *kinds: type) -> Any:
         return checked(keyword, given.get(keyword, default), *kinds)
