@@ -1,7 +1,7 @@
 """The steps that join objects: linking, stripping and archiving."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pkgeval import OUT, Artifact, Program, context, derivation, text
 from pkgeval.rules.cc.results import Interface, Linkage, Linked, unique
@@ -33,6 +33,7 @@ def link(
     *,
     interface: Interface | None = None,
     version_script: Artifact | None = None,
+    memory: Mapping[str, int],
 ) -> Linked:
     """A shared library if it has an `interface`, and otherwise a program."""
     linkages = link_order(top)
@@ -62,7 +63,9 @@ def link(
     linkopts = [word for words in dict.fromkeys(linkage.linkopts for linkage in linkages) for word in words]
     argv = [toolchain.cxx, *(["-shared"] if interface else []), *_DEFAULTS, f"-Wl,@{_ARGUMENTS}"]
     argv += [*toolchain.linkopts, *linkopts, "-o", OUT]
-    linked = derivation(argv, inputs=inputs, name=name, label=f"link {name}", cost=0.5)
+    linked = derivation(
+        argv, inputs=inputs, name=name, label=f"link {name}", cost=0.5, memory=memory.get(name, 0)
+    )
     launch = Program(
         linked, shared, context().target, toolchain.test_root, toolchain.test_env, toolchain.unsupported_tags
     )

@@ -35,7 +35,7 @@ def object_file(src: Item, **attributes: Unpack[Attributes]) -> Artifact:
 def binary(*, srcs: Files = (), **attributes: Unpack[Attributes]) -> Linked:
     """A program."""
     unit = read_unit("binary", srcs, attributes)
-    return link(_top(unit), unit.toolchain, unit.name)
+    return link(_top(unit), unit.toolchain, unit.name, memory=unit.memory)
 
 
 class _TestKeywords(Attributes, TestAttributes, total=False):
@@ -48,7 +48,7 @@ def test(*, srcs: Files = (), **attributes: Unpack[_TestKeywords]) -> Test:
     building: Any = {key: value for key, value in attributes.items() if key not in own}
     running: Any = {key: value for key, value in attributes.items() if key in own}
     unit = read_unit("test", srcs, building, own_keywords=["srcs", *own])
-    return program_test(link(_top(unit), unit.toolchain, unit.name), **running)
+    return program_test(link(_top(unit), unit.toolchain, unit.name, memory=unit.memory), **running)
 
 
 def shared_library(
@@ -60,7 +60,9 @@ def shared_library(
         unit = attrs.evolve(unit, deps=tuple(attrs.evolve(dep, alwayslink=True) for dep in unit.deps))
     name = unit.name if is_shared_name(unit.name) else f"lib{unit.name}.so"
     script = None if version_script is None else as_artifacts("version_script", [version_script])[0]
-    return link(_top(unit), unit.toolchain, name, interface=unit.public, version_script=script)
+    return link(
+        _top(unit), unit.toolchain, name, interface=unit.public, version_script=script, memory=unit.memory
+    )
 
 
 Members = list[tuple[str, Artifact]]
