@@ -21,9 +21,8 @@ from typing import Any, NoReturn
 
 HERE = Path(__file__).parent
 DEVICE_FOLDER = "/data/local/tmp"
-QUIET_SECONDS = (
-    1.0  # the lines that follow the end, such as a profile or a stack trace, come sooner than this
-)
+# The lines that follow the end, such as a profile or a stack trace, come sooner than this.
+QUIET_SECONDS = 1.0
 STARTED, DIED, CRASHED = "am_proc_start", "am_proc_died", "am_crash"
 FINISHED = ("am_finish_activity", "wm_finish_activity")  # the second since Android 11
 EVENTS = (STARTED, DIED, CRASHED, *FINISHED)
