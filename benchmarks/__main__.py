@@ -12,13 +12,14 @@ from benchmarks import results
 from benchmarks.bench import Bench
 from benchmarks.process import Invalid, run
 from benchmarks.product import CHECKOUT, JOBS, Pkgeval
-from benchmarks.suites import apk, cache, native, peers, remote, store
+from benchmarks.suites import apk, cache, flex, native, peers, remote, store
 from benchmarks.tools import Tools
 
 SUITES: dict[str, Mapping[str, Callable[[Bench], str]]] = {
     "peers": peers.PARTS,
     "apk": apk.PARTS,
     "cache": cache.PARTS,
+    "flex": flex.PARTS,
     "store": store.PARTS,
     "native": native.PARTS,
     "remote": remote.PARTS,
@@ -66,7 +67,7 @@ def _parse() -> argparse.Namespace:
     tools = list(peers.TITLES)
     add("--tools", nargs="+", choices=tools, default=tools, help="the rest come from --results")
     add("--plot", type=_absolute, default="benchmark-peers.png", help="the picture to write")
-    add = parser.add_argument_group("apk and cache").add_argument
+    add = parser.add_argument_group("apk, cache and flex").add_argument
     add("--apk", default="benchmark_model", metavar="NAME", help="the target")
     add("--store", type=_absolute, help="a store to use in place of FOLDER/store, which apk.cold leaves")
     add("--edit", default="tensorflow/lite/kernels/add.cc", metavar="PATH", help="TensorFlow's file to edit")

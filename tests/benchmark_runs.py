@@ -13,7 +13,7 @@ from pkgeval import file, recipe
 @recipe
 def benchmarked(ctx):
     return call_static(
-        file("libtensorflowlite_benchmark.so"),
+        file(%r),
         "org.tensorflow.lite.benchmark.BenchmarkModel",
         "nativeRun",
         "(Ljava/lang/String;)V",
@@ -42,7 +42,8 @@ def libraries(apk, abi="arm64-v8a"):
 def run_on_android(project, packed, flags, files, dump=()):
     """What the app logs. `packed` is the APK's libraries, and `files` maps the device's paths to bytes."""
     project.write(packed | {f"device{path}": content for path, content in files.items()})
-    project.write({"recipes/benchmarked.py": _RECIPE % (f"{BRIEFLY} {flags}", list(files), dump)})
+    (jni,) = (name for name in packed if name.startswith("libtensorflowlite_benchmark"))
+    project.write({"recipes/benchmarked.py": _RECIPE % (jni, f"{BRIEFLY} {flags}", list(files), dump)})
     return project.build("benchmarked").text
 
 

@@ -20,6 +20,14 @@ IONBF = 2
 # The architecture, variant and part of a Cortex-A75 and a Cortex-A15. XNNPACK chooses its instructions by
 # these, and Unicorn's 32-bit CPU has none that are newer.
 CORES = {ARM64: (8, 2, 0xD0A), ARM: (7, 2, 0xC0F)}
+UNAME = {
+    "ostype": "Linux",
+    "hostname": "localhost",
+    "osrelease": "3.10.0",
+    "version": "#1",
+    "domainname": "(none)",
+}
+KERNEL = {f"ro.kernel.{name}": value for name, value in UNAME.items()}
 CPU_INFO = """\
 processor: 0
 CPU implementer: 0x41
@@ -72,7 +80,7 @@ def start(binary: Path, arguments: list[str], output: BinaryIO) -> Any:
         stdout=output,
         stderr=output,
         profile=emulite.AndroidProfile(seed=1, arguments=arguments),
-        device=emulite.AndroidDevice({}, seed=1, hwcap2_arm32=0),  # the default claims ARMv8's extensions
+        device=emulite.AndroidDevice(KERNEL, seed=1, hwcap2_arm32=0),  # the default has ARMv8's extensions
     )
 
     def log(_emulator: object, _priority: int, tag: str, message: tuple[bytes, int], **_: object) -> int:

@@ -12,9 +12,7 @@ import attrs
 from pkgeval import Context, Recipe, RecipeError, Source, cc, context, recipe, resolve, source
 from recipes.third_party.abseil import abseil
 from recipes.third_party.common import RELEASE_COPTS, headers_only, standard_library
-from recipes.third_party.cpuinfo import cpuinfo
-from recipes.third_party.pthreadpool import pthreadpool
-from recipes.third_party.ruy import ruy
+from recipes.third_party.processor import cpuinfo, pthreadpool, ruy
 from recipes.third_party.small import eigen, farmhash, flatbuffers, fp16, gemmlowp, neon_2_sse
 from recipes.third_party.xnnpack import xnnpack
 

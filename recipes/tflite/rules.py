@@ -65,6 +65,7 @@ def jni_library(target: "bazel.Target") -> cc.Linked:
         deps=[cc_library(target)],
         version_script=lite() / "java/src/main/native/version_script.lds",
         linkopts=["-Wl,--undefined-version"],  # the script names JNI_OnLoad, which this library lacks
+        memory={"libtensorflowlite_benchmark_plus_flex.so": 1200},
     )
 
 

@@ -12,9 +12,7 @@ from recipes.tflite.common import lite, tflite_library, with_shared_headers
 from recipes.tflite.gpu import gpu_code
 from recipes.tflite.rules import cc_library, checked_in_headers, jni_library
 from recipes.third_party.abseil import abseil
-from recipes.third_party.cpuinfo import cpuinfo
-from recipes.third_party.pthreadpool import pthreadpool
-from recipes.third_party.ruy import ruy
+from recipes.third_party.processor import cpuinfo, pthreadpool, ruy
 from recipes.third_party.small import farmhash, fft2d, flatbuffers
 from recipes.third_party.xnnpack import xnnpack
 
