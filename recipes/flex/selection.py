@@ -26,7 +26,7 @@ def _operators(ctx: Context) -> dict[str, str] | None:
     """Each with the name of a model that needs it; None stands for all."""
     if not (files := ctx.options["flex_models"]):
         return None
-    operators = {}
+    operators: dict[str, str] = {}
     for file in files:
         names, subgraphs = read_model(file)
         operators |= dict.fromkeys([*names, *(_FOR_FUNCTIONS if names and subgraphs > 1 else ())], file.name)

@@ -6,7 +6,7 @@ from recipes.opencl import opencl_delegate
 from recipes.tflite.common import VERSION
 from recipes.tflite.gpu import OPENCL_LIBRARIES
 
-_LAUNCH = android.Launch(
+LAUNCH = android.Launch(
     activity="org.tensorflow.lite.benchmark.BenchmarkModelActivity",
     extra="args",
     files=["--graph"],
@@ -30,5 +30,5 @@ def benchmark_app(target: "bazel.Target") -> android.Apk:
         uses_native_libraries=[*OPENCL_LIBRARIES, *(FASTRPC_LIBRARIES if hexagon else [])],
         version_code=major * 10_000 + minor * 100 + patch,
         version_name=VERSION,
-        launch=_LAUNCH,
+        launch=LAUNCH,
     )

@@ -71,7 +71,7 @@ def _hexagon_delegate(ctx: Context) -> cc.Library | None:
 
 @recipe
 def _hexagon_libraries(ctx: Context) -> cc.Library:
-    return cc.library(deps=[hexagon_interface] if uses_hexagon() else [])
+    return cc.library(srcs=[hexagon_interface] if uses_hexagon() else [])
 
 
 @recipe
@@ -129,6 +129,8 @@ def tensorflow_workspace(
             f"{LITE}/delegates/gpu:supports_gpu_delegate": "//tensorflow:android",
             f"{LITE}/delegates/gpu/...": None,
             f"{LITE}/delegates/hexagon:hexagon_delegate": _hexagon_delegate,
+            # The shared headers choose the SSE kernels on Android too.
+            f"{LITE}/kernels/internal:linux_x86_64_opt": f"{LITE}/kernels/internal:x86_any",
             f"{LITE}/tools/benchmark/android:hexagon_libs": _hexagon_libraries,
             f"{LITE}/tools/delegates:coreml_delegate_provider": None,
             f"{LITE}/tools/delegates/experimental/stable_delegate:delegate_provider": None,  # it needs flatc

@@ -24,7 +24,7 @@ def bench(tmp_path_factory, user_store):
     project = Project(tmp_path_factory.mktemp("bench"), user_store)
     project.write({"flake-like.toml": "", "model.tflite": "weights"})
     project.recipes("""
-        from collection.benchmark import LAUNCH
+        from collection.tflite.app import LAUNCH
         from collection.tflite.common import lite
 
         @recipe

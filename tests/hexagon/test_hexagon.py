@@ -70,6 +70,13 @@ def test_a_wrong_call_is_named(project, arguments, message):
     assert message in project.run("build", *arguments, "--offline", code=2).stderr
 
 
+def test_the_apk_needs_the_interface(collection, skeletons):
+    flags = ("--locked", *ON, *SOURCES, *skeletons)
+    assert (
+        INTERFACE in collection.run("why", "benchmark_model", "--depends", "hexagon_interface", *flags).stdout
+    )
+
+
 @pytest.mark.long
 def test_hexagon_nn_builds_from_an_added_archive(tmp_path, user_store, skeletons):
     archive = tmp_path / ARCHIVE
