@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,14 +21,3 @@ def cluster(folder, *flags, port=0):
             yield SimpleNamespace(url=url, port=int(url.rpartition(":")[2]), folder=Path(folder))
         finally:
             process.terminate()
-
-
-def descendants(pid):
-    """The command line of each process below one."""
-    found = {}
-    with suppress(FileNotFoundError, ProcessLookupError):  # any of them may end meanwhile
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            with suppress(FileNotFoundError, ProcessLookupError):
-                for child in map(int, (task / "children").read_text().split()):
-                    found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **descendants(child)}
-    return found

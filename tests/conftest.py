@@ -70,3 +70,12 @@ def warm_project(tmp_path, user_store):
 def collection(user_store):
     """The checkout itself. Its builds leave the developer's `result` alone."""
     return Project(CHECKOUT, user_store, build_flags=("--no-link", "--locked"))
+
+
+@pytest.fixture
+def no_credentials_of_the_user(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "PKGEVAL_CACHE_", "PKGEVAL_EXECUTOR_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")

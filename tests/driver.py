@@ -6,6 +6,8 @@ import re
 import subprocess
 import sys
 import textwrap
+import time
+from contextlib import suppress
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -71,3 +73,22 @@ def finish(process, code=0):
     assert process.returncode == code, f"exit status {process.returncode}\n{stdout}{stderr}"
     assert not re.search(r"(?m)^Traceback", stderr or ""), stderr
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def wait_until(condition):
+    for _ in range(6000):  # counted, not timed, in case the whole test is paused
+        if condition():
+            return
+        time.sleep(0.02)
+    raise AssertionError("it never happened")
+
+
+def descendants(pid):
+    """The command line of each process below one."""
+    found = {}
+    with suppress(FileNotFoundError, ProcessLookupError):  # any of them may end meanwhile
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                for child in map(int, (task / "children").read_text().split()):
+                    found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **descendants(child)}
+    return found

@@ -1,4 +1,3 @@
-import os
 from contextlib import closing
 
 import cache_servers
@@ -9,12 +8,8 @@ from clusters import cluster
 
 
 @pytest.fixture(autouse=True)
-def no_credentials_of_the_user(monkeypatch, tmp_path):
-    for name in list(os.environ):
-        if name.startswith(("AWS_", "PKGEVAL_CACHE_", "PKGEVAL_EXECUTOR_")):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def _always(no_credentials_of_the_user):
+    pass
 
 
 @pytest.fixture(scope="session")

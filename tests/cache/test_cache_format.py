@@ -3,7 +3,6 @@
 import json
 import tracemalloc
 from contextlib import closing, suppress
-from hashlib import sha256
 
 import pytest
 import zstandard
@@ -18,11 +17,7 @@ from pkgeval_store.cache.layout import LARGE, MAX_BYTES
 from pkgeval_store.cache.packs import unpack
 from pkgeval_store.cache.record import MAX_SIZE, Content, Record
 from pkgeval_store.wire import field, fields
-
-
-def named(data, kind="file"):
-    return Entry(kind, sha256(data).hexdigest(), len(data))
-
+from raw_trees import named, nested
 
 FILE = named(b"text")
 RECORD = Record.of(
@@ -92,14 +87,6 @@ def test_a_damaged_pack_stores_only_blobs_of_its_entry(tmp_path_factory, pack):
             assert machine.blobs() <= files
         else:
             assert machine.blobs() == files | {named(OUTER).hash, named(INNER).hash}
-
-
-def nested(levels, names, leaf=FILE):
-    entry, stream = leaf, b"text"
-    for _ in range(levels):
-        listing = directory.encode(dict.fromkeys(names, entry))
-        entry, stream = named(listing, "dir"), listing + stream
-    return entry, stream
 
 
 def listed(*names):

@@ -5,12 +5,11 @@ import re
 import shutil
 import signal
 import socket
-import time
 from pathlib import Path
 
 import pytest
 
-from driver import finish
+from driver import finish, wait_until
 
 
 def step(project, script, **inputs):
@@ -27,13 +26,6 @@ def processes_with(marker):
         except OSError:
             continue
     return found
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_a_step_sees_only_its_inputs(project):
@@ -147,7 +139,7 @@ def test_a_child_left_behind_is_dead_before_the_output_is_taken(project):
         ("true", "did not create $out"),
         ('mkdir "$out"; touch "$out/$(printf "\\377")"', "is not UTF-8"),
         (
-            'mkdir "$out"; cd "$out"; for i in $(seq 300); do mkdir level_by_level_by_level; cd -P l*; done 2>&1 || :',
+            'mkdir "$out"; cd "$out"; for i in $(seq 300); do mkdir l; cd -P l; done 2>&1 || :',
             "nested",
         ),
     ],
@@ -155,7 +147,7 @@ def test_a_child_left_behind_is_dead_before_the_output_is_taken(project):
 def test_an_unusable_output_is_a_clear_error(project, tmp_path, script, message):
     (outside := tmp_path / "outside").write_text("private")
     before = outside.stat()
-    step(project, script.format(outside=outside).replace("level_by_level_by_level", "l"))
+    step(project, script.format(outside=outside))
     assert message in project.run("build", "it", code=1).stderr
     assert outside.stat() == before
     assert not list((project.store / "tmp").iterdir())

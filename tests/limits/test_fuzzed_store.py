@@ -3,7 +3,6 @@
 import json
 import random
 from contextlib import suppress
-from hashlib import sha256
 from itertools import chain
 
 import zstandard
@@ -16,11 +15,7 @@ from pkgeval_store.cache.packs import unpack
 from pkgeval_store.cache.record import Content, Record
 from pkgeval_store.cache.signing import SecretKey
 from pkgeval_store.wire import field, fields
-
-
-def named(data, kind="file"):
-    return Entry(kind, sha256(data).hexdigest(), len(data))
-
+from raw_trees import named
 
 KEY = SecretKey("team", b"t" * 32)
 FILE, PROGRAM = named(b"text"), named(b"#!", "exec")

@@ -2,16 +2,16 @@
 
 import gzip
 import tarfile
-from hashlib import sha256
 
 import pytest
 import zstandard
 
 from inputs.input_fixtures import member, symlink, tar, toml, zipped
-from pkgeval_store import Entry, Result, directory
+from pkgeval_store import Result, directory
 from pkgeval_store.cache.record import Content, Record
 from pkgeval_store.cache.signing import SecretKey
 from pkgeval_store.wire import field
+from raw_trees import named, nested
 
 CAPPED = ["prlimit", f"--data={400 << 20}", f"--fsize={64 << 20}", "--cpu=30"]
 ARCHIVES = {
@@ -44,21 +44,9 @@ def test_an_archive_is_refused(project, tmp_path, case):
     assert not (project.root / "flake-like.lock").exists()
 
 
-def named(data, kind="file"):
-    return Entry(kind, sha256(data).hexdigest(), len(data))
-
-
 def listed(*nodes):
     listing = b"".join(field(group, field(1, name) + field(2, content)) for group, name, content in nodes)
     return named(listing, "dir"), listing + b"x"
-
-
-def nested(levels, names):
-    entry, stream = named(b"x"), b"x"
-    for _ in range(levels):
-        listing = directory.encode(dict.fromkeys(names, entry))
-        entry, stream = named(listing, "dir"), listing + stream
-    return entry, stream
 
 
 FILE = directory.encode_digest(named(b"x"))

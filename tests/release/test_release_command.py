@@ -29,7 +29,7 @@ from release_fixtures import (
     write_app,
 )
 
-from driver import CHECKOUT, PKGEVAL, finish
+from driver import CHECKOUT, PKGEVAL, descendants, finish
 
 
 def sha256(path):
@@ -116,14 +116,6 @@ def test_a_copy_of_the_project_releases_the_same_bytes(publisher, released, warm
     said = finish(publisher.start(out, *flags, project=write_app(warm_project), env={"TZ": "Asia/Tokyo"}))
     assert (out / "SHA256SUMS").read_text() == (released.folder / "SHA256SUMS").read_text()
     assert json.loads(said.stdout)["certificate"] == publisher.keystore.fingerprint
-
-
-def descendants(pid):
-    with suppress(OSError):
-        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in listing.read_text().split():
-                yield child
-                yield from descendants(child)
 
 
 def test_secrets_reach_no_process_store_log_or_cache(warm_project, tmp_path):

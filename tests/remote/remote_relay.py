@@ -1,6 +1,5 @@
 """A gRPC server on loopback that passes each call on to a real one, notes it, and misbehaves on demand."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -14,14 +13,6 @@ def finished(*, result=b"", code=0, message=b"", cached=False):
     """The `Operation` of an action that is over."""
     response = field(1, result) + field(2, cached) + field(3, field(1, code) + field(2, message))
     return field(1, b"made-up") + field(3, True) + field(5, field(2, response))
-
-
-def wait_until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.05)
-    raise AssertionError("it never happened")
 
 
 class Relay(grpc.GenericRpcHandler):

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from clusters import cluster, descendants
-from driver import CHECKOUT, Project
+from clusters import cluster
+from driver import CHECKOUT, Project, descendants
 
 
 def kill_if_busy(worker):

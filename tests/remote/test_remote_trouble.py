@@ -7,10 +7,10 @@ from pathlib import Path
 
 import grpc
 import pytest
-from remote_relay import finished, wait_until
+from remote_relay import finished
 
-from clusters import cluster, descendants
-from driver import finish
+from clusters import cluster
+from driver import descendants, finish, wait_until
 from pkgeval_store.cache.rpc import Message
 from pkgeval_store.wire import field
 
