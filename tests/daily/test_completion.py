@@ -29,7 +29,7 @@ def offered(tmp_path_factory, user_store):
         ("zsh", "build --target=l", "--target=linux-x86_64"),
         ("bash", "build --target = l", "linux-x86_64"),
         ("bash", "build --set flavour = b my", "my_target"),
-        ("zsh", "build --set fl", "flavour="),
+        ("zsh", "build --set fl", "flavour= flex_models="),
         ("zsh", "run my_target -- my", ""),
         ("zsh", "nonsense ''", ""),
     ],
