@@ -81,15 +81,6 @@ def _parse() -> argparse.Namespace:
     add = parser.add_argument_group("remote").add_argument
     add("--wait", type=_positive, default=10, metavar="SECONDS", help="how long each step waits")
     add("--rounds", type=_positive, default=10, metavar="N", help="steps for each slot")
-    add("--step-times", type=_absolute, metavar="LOG", help="in place of FOLDER/apk-cold.log, from apk.cold")
-    add(
-        "--flex",
-        type=float,
-        nargs=3,
-        default=remote.FLEX,
-        metavar="N",
-        help="its steps, mean and most seconds",
-    )
     options = parser.parse_args()
     options.pkgeval = options.pkgeval.resolve()
     options.store = options.store or options.folder / "store"

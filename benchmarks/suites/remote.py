@@ -4,8 +4,8 @@ slots    64 slots, and steps that only wait. Each notes when it began and ended,
          step's own command runs: the server's staging counts against the client.
 apk      The client's CPU for each action of the real graph, from a store that holds only the inputs. That includes
          hashing and uploading those, and the tiny steps that stay on this machine.
-predict  Arithmetic on the two figures above, and on each step's time in the log of a cold local build. A build takes
-         its critical path, plus the longer of the client's CPU time and the slots' share of the work.
+predict  Arithmetic on the two figures above, and on each step's time in the logs that apk.cold and flex leave. A build
+         takes its critical path, plus the longer of the client's CPU time and the slots' share of the work.
 """
 
 import re
@@ -21,6 +21,7 @@ from typing import NamedTuple
 from benchmarks.bench import Bench
 from benchmarks.process import Word, require
 from benchmarks.product import CHECKOUT, JOBS, Build, Pkgeval
+from benchmarks.suites import flex
 from benchmarks.tables import at_least, count, goals, percent, seconds, size, table
 from pkgeval.evaluate.graph import Graph
 from pkgeval.evaluate.workspace import Choices, Workspace
@@ -31,8 +32,6 @@ SLOTS = 64
 CORES = (64, 512)
 OVERHEAD = 1.0
 """The seconds that a cluster is assumed to add to each action."""
-FLEX = (1157, 12.7, 120)
-"""What flex adds: steps, their mean seconds, and the slowest one's. docs/remote-execution.md gives the sources."""
 
 _RECIPES = """\
 from pkgeval import recipe, sh
@@ -104,11 +103,9 @@ def predict(bench: Bench) -> str:
     cpu, share = figures.get(f"{options.apk}: CPU"), figures.get("busy slots")
     require(cpu and share, "run remote.slots and remote.apk first")
     assert cpu and share
-    plain = _shape(bench)
-    more, mean, slowest = options.flex
-    flex = Shape(
-        plain.steps + int(more), plain.work + more * (mean + OVERHEAD), plain.path + slowest + OVERHEAD
-    )
+    shapes = {options.apk: _shape(bench, options.apk, "apk-cold")}
+    if (options.folder / "flex-all.log").exists():
+        shapes[flex.TARGET] = _shape(bench, flex.TARGET, "apk-cold", "flex-few", "flex-all")
     rows = [
         (
             name,
@@ -116,13 +113,12 @@ def predict(bench: Bench) -> str:
             *map(seconds, (shape.work, shape.path)),
             *(seconds(shape.path + max(shape.steps * cpu, shape.work / (n * share))) for n in CORES),
         )
-        for name, shape in ((options.apk, plain), ("with flex", flex))
+        for name, shape in shapes.items()
     ]
     head = ("prediction", "steps", "work", "critical path", *(f"on {n} cores" for n in CORES))
     return (
         f"{table(head, rows)}\nEach step takes {seconds(cpu)} of the client's CPU and {seconds(OVERHEAD)} more on "
-        f"the cluster, and {percent(share)} of the slots are busy. Flex is taken to add {count(more)} steps of "
-        f"{seconds(mean)}, the slowest {seconds(slowest)}.\n"
+        f"the cluster, and {percent(share)} of the slots are busy.\n"
     )
 
 
@@ -147,26 +143,30 @@ def _build(pkgeval: Pkgeval, target: str, *flags: Word) -> tuple[Build, float]:
     return built, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def _shape(bench: Bench) -> Shape:
-    log = bench.options.step_times or bench.options.folder / "apk-cold.log"
-    require(log.exists(), f"there is no {log}; run apk.cold first, or name a log with --step-times")
-    times = defaultdict[str, list[float]](list)
-    for label, minutes, rest in re.findall(
-        r"(?m)^\[\d+/\d+\] (.*) \((?:(\d+) min )?([\d.]+) s\)$", log.read_text()
-    ):
-        times[label].append(60 * int(minutes or 0) + float(rest) + OVERHEAD)
-    graph, longest = _graph(bench), list[float]()
-    require(set(times) <= set(map(graph.label, graph.steps)), f"{log} is of another graph")
+def _shape(bench: Bench, target: str, *logs: str) -> Shape:
+    """A step that is in several logs has its time in the last."""
+    graph, longest = _graph(bench, target), list[float]()
+    times = {label: each for log in logs for label, each in _times(bench, log).items()}
+    labels = set(map(graph.label, graph.steps))
+    require(labels <= set(times), f"the logs lack steps of {target}; run apk.cold and flex again")
     for node, deps in enumerate(graph.deps):
-        own = max(times.get(graph.label(node), [0.0])) if graph.is_step(node) else 0.0
+        own = max(times[graph.label(node)]) if graph.is_step(node) else 0.0
         longest.append(own + max((longest[dep] for dep in deps), default=0.0))
-    return Shape(sum(map(len, times.values())), sum(map(sum, times.values())), max(longest))
+    return Shape(len(graph.steps), sum(sum(times[label]) for label in labels), max(longest))
 
 
-def _graph(bench: Bench) -> Graph:
-    with chdir(CHECKOUT), Store(bench.tools.fetched_store(bench.options.apk)) as store:
+def _times(bench: Bench, name: str) -> dict[str, list[float]]:
+    times, log = defaultdict[str, list[float]](list), bench.options.folder / f"{name}.log"
+    lines = log.read_text() if log.exists() else ""
+    for label, minutes, rest in re.findall(r"(?m)^\[\d+/\d+\] (.*) \((?:(\d+) min )?([\d.]+) s\)$", lines):
+        times[label].append(60 * int(minutes or 0) + float(rest) + OVERHEAD)
+    return times
+
+
+def _graph(bench: Bench, target: str) -> Graph:
+    with chdir(CHECKOUT), Store(bench.options.store) as store:
         engine = Engine(Workspace(store, Choices({}, {}, locked=True), lambda _: None))
-        return engine.evaluate([bench.options.apk], "linux-x86_64").graph
+        return engine.evaluate([target], "linux-x86_64").graph
 
 
 PARTS = {"slots": slots, "apk": apk, "predict": predict}
