@@ -1,7 +1,7 @@
 """The APK with flex, in the store that apk.cold leaves, so that the plain APK's objects are there. One sample each.
 
 few  With `flex_models` set to upstream's two test models. Fetching and evaluating are timed apart from building.
-all  Without the option. After `few`, that is the kernels and the operators' definitions. It takes an hour or more.
+all  Without the option. After `few`, that is the kernels and the operators' definitions. It takes half an hour or more.
 
 The memory is the peak of the command and all its steps together, sampled four times a second.
 """
