@@ -89,6 +89,17 @@ def test_importing_everything_does_not_load_the_importer(warm_project):
     assert warm_project.build("loaded").text == "False"
 
 
+def test_importing_the_collections_recipes_does_not_load_the_importer(warm_project):
+    warm_project.recipes("""
+        import collection.flex.android
+
+        @recipe
+        def loaded(ctx):
+            return text(str(not {'api', 'target'}.isdisjoint(vars(bazel))))
+    """)
+    assert warm_project.build("loaded").text == "False"
+
+
 @pytest.mark.parametrize(("start", "end"), [(b"\xef\xbb\xbf", b"\r\n"), (b"# caf\xe9\n", b" \t\n")])
 def test_odd_bytes_change_nothing(workspace, start, end):
     lines = [NOTE.encode(), b"note(", b'\tname="n", value = """a', b'b""".split())']
